@@ -1,0 +1,1 @@
+"""The Maitre inference service."""

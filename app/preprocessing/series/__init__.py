@@ -1,0 +1,1 @@
+"""Series as operators have them, to readings on an even grid. Start at `reader`."""

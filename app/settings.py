@@ -1,0 +1,55 @@
+"""Every setting. Each is read from the variable MAITRE_ and its name in capitals."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, BeforeValidator, Field, PositiveFloat, PositiveInt
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from app.cpus import usable_cpus
+
+Engine = Literal["auto", "litert", "tensorflow"]
+
+
+def bundled(folder: str) -> Path:
+    """A folder that is inside the package in a wheel, and beside it in a checkout."""
+    package = Path(__file__).parent
+    return package / folder if (package / folder).is_dir() else package.parent / folder
+
+
+SHIPPED_MODELS = bundled("models")
+
+
+def _split(value: str | list[str]) -> list[str]:
+    return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
+_CommaList = Annotated[list[str], NoDecode, BeforeValidator(_split)]
+
+
+class Limits(BaseModel):
+    max_body_bytes: PositiveInt = 32 * 2**20
+    max_pixels: PositiveInt = 120_000_000
+    max_batch_files: PositiveInt = 256
+    max_points: PositiveInt = 1_000_000
+    max_horizon: PositiveInt = 2016
+
+
+DEFAULT_LIMITS = Limits()
+
+
+class Settings(BaseSettings, Limits):
+    model_config = SettingsConfigDict(env_prefix="MAITRE_", env_ignore_empty=True)
+
+    host: str = "127.0.0.1"
+    port: int = Field(8000, ge=0, le=65_535)
+    workers: PositiveInt = Field(default_factory=usable_cpus)
+    models: Path = SHIPPED_MODELS
+    engine: Engine = "auto"
+    reload_seconds: PositiveFloat = 2
+    max_queue: PositiveInt = 64
+    max_buffered_bytes: PositiveInt = 256 * 2**20
+    stall_seconds: PositiveFloat = 20
+    api_keys: _CommaList = Field([], repr=False)
+    cors_origins: _CommaList = []
+    access_log: bool = True
