@@ -1,0 +1,43 @@
+"""Logits to calibrated probabilities and a verdict."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from app.arrays import Floats, Tensor
+from app.store.manifest import ClassifierManifest
+
+Verdict = Literal["confident", "uncertain", "unknown"]
+
+
+@dataclass(slots=True)
+class Judgement:
+    logits: Tensor
+    probabilities: Floats
+    """Over the model's own classes."""
+
+    strangeness: float
+    """The probability that the image is none of them."""
+
+    certainty: float
+    """The probability that it is one of them, and the likeliest one."""
+
+    verdict: Verdict
+
+
+def judge(logits: Tensor, manifest: ClassifierManifest) -> Judgement:
+    """`logits` has one entry for each label, and may have one more for anything else."""
+    calibration, count = manifest.calibration, len(manifest.labels)
+    scaled = np.divide(logits, calibration.temperature, dtype=np.float64)
+    own = scaled[:count]
+    best = own.argmax()
+    scaled -= own[best]
+    weights = np.exp(np.minimum(scaled, 50, out=scaled), out=scaled)
+    total = float(own.sum())
+    other = float(weights[count]) if len(weights) > count else 0.0
+    strangeness, certainty = other / (total + other), 1 / (total + other)
+    verdict: Verdict = "confident" if certainty >= calibration.confident_from else "uncertain"
+    if strangeness > calibration.unknown_from:
+        verdict = "unknown"
+    return Judgement(logits, own / total, strangeness, certainty, verdict)

@@ -1,0 +1,1 @@
+"""Model versions on disk, and the engines that run them."""

@@ -1,0 +1,106 @@
+"""manifest.json: all that the service must know about a model version besides its weights."""
+
+import hashlib
+from pathlib import Path
+from typing import Annotated, Literal
+
+import orjson
+from pydantic import BaseModel, Field, PositiveFloat, TypeAdapter, ValidationError
+
+from app.errors import BrokenModel, explain
+from app.preprocessing.history import SeriesInput
+from app.preprocessing.tensor import ImageInput
+from app.preprocessing.window import WindowInput
+
+FORMAT = 1
+
+# Paths within a version's folder. A locator's folder has the same layout, less the manifest.
+MANIFEST = Path("assets.extra/manifest.json")
+COMPILED = Path("assets.extra/model.tflite")
+KNOWN = Path("assets.extra/known.npz")
+ARCHITECTURE = Path("assets.extra/keras.json")
+CARD = Path("assets.extra/MODEL_CARD.md")
+LOCATOR = Path("assets.extra/locator")
+
+
+class Figure(BaseModel):
+    """One measurement, made through the serving code."""
+
+    name: str
+    value: float
+    samples: int
+
+
+class Calibration(BaseModel):
+    temperature: PositiveFloat = 1
+    confident_from: float = 0
+    """The least probability of the best class, with `unknown` competing, that is `confident`."""
+
+    unknown_from: float = 1
+    """Above this probability of the network's extra output, if it has one, it is `unknown`."""
+
+
+class Locating(BaseModel):
+    input: ImageInput
+    detail: int
+    """Pixels to keep on a photo's shorter side, so that the smallest object is still legible."""
+
+    tight_up_to: int
+    """An image with no longer side is first tried as a tight crop."""
+
+    min_heat: float
+    margin: float
+    """Added on each side of a located object, as a share of its size."""
+
+
+class _Common(BaseModel):
+    format: int = FORMAT
+    description: str
+    credit: str
+    training: dict[str, str | int | float] = {}
+    quality: list[Figure] = []
+    checksums: dict[str, str] = {}
+
+
+class ClassifierManifest(_Common):
+    kind: Literal["classifier"] = "classifier"
+    labels: list[str] = Field(min_length=2)
+    input: ImageInput
+    calibration: Calibration = Calibration()
+    locator: Locating | None = None
+    second_look: bool = False
+    """Whether a doubtful answer is averaged over several crops."""
+
+
+class ForecasterManifest(_Common):
+    kind: Literal["forecaster"] = "forecaster"
+    input: SeriesInput | WindowInput
+    widening: PositiveFloat = 1
+    """Stretches each distribution so that its ranges hold what they claim on validation data."""
+
+    errors: list[PositiveFloat] = [1]
+    """With a `WindowInput`: the mean validation error at each step ahead, on a log scale."""
+
+
+Manifest = ClassifierManifest | ForecasterManifest
+_ADAPTER: TypeAdapter[Manifest] = TypeAdapter(Annotated[Manifest, Field(discriminator="kind")])
+
+
+def read_manifest(folder: Path) -> Manifest:
+    try:
+        fields = orjson.loads((folder / MANIFEST).read_bytes())
+        if fields["format"] > FORMAT:
+            raise BrokenModel(
+                f"Its manifest has format {fields['format']}, and this release reads up to "
+                f"format {FORMAT}. Upgrade Maitre."
+            )
+        return _ADAPTER.validate_python(fields)
+    except ValidationError as error:
+        raise BrokenModel(f"{MANIFEST} is not valid. {explain(error)}") from error
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise BrokenModel(f"{MANIFEST} is missing or incomplete.") from error
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
