@@ -1,0 +1,33 @@
+"""A model's card, written from its manifest."""
+
+from app.store.manifest import Figure, Manifest
+
+
+def model_card(name: str, manifest: Manifest, limits: str) -> str:
+    training = "\n".join(
+        f"| {fact.replace('_', ' ')} | {value} |" for fact, value in manifest.training.items()
+    )
+    return (
+        f"# {name}\n\n{manifest.description}\n\n"
+        "## Measured quality\n\n"
+        "Measured at export, through the serving code and the compiled form.\n\n"
+        f"{figure_table(manifest.quality)}\n\n"
+        f"## Limits and known failures\n\n{limits}\n\n"
+        f"## Training\n\n| | |\n|---|---|\n{training}\n\n"
+        f"## Data and credit\n\n{manifest.credit}\n"
+    )
+
+
+def figure_table(figures: list[Figure]) -> str:
+    rows = (
+        f"| {_cell(figure.name)} | {shown(figure)} | {figure.samples:,} |" for figure in figures
+    )
+    return "\n".join(["| Measure | Value | Samples |", "|---|--:|--:|", *rows])
+
+
+def shown(figure: Figure) -> str:
+    return f"{figure.value:.4f}" if "WQL" in figure.name else f"{figure.value:.2%}"
+
+
+def _cell(text: str) -> str:
+    return text.replace("|", "\\|").replace("<", "&lt;")

@@ -1,0 +1,172 @@
+"""The `maitre-train` command. TensorFlow is imported only once the arguments are known good."""
+
+import re
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from app.commands.options import (
+    CounterOption,
+    DateOrderOption,
+    DecimalOption,
+    EngineOption,
+    ModelsOption,
+    SeriesOption,
+    StepOption,
+    TimezoneOption,
+)
+from app.commands.terminal import given, new_cli
+from app.commands.terminal import run as run_cli
+from app.errors import BadInput, NotFound
+from app.preprocessing.series.options import ReadOptions
+from app.settings import SHIPPED_MODELS, Settings
+from app.store.versions import Forecaster, load_version, version_folders
+from training.cards import figure_table
+from training.runs import Run
+
+cli = new_cli("Train, score and export Maitre's models.")
+
+_Recipe = Annotated[
+    str,
+    Argument(
+        help="images (your own photos), sign, plate, traffic, hand, object, or a reference system: "
+        "sign-vgg, sign-lenet, plate-cnn, hand-cnn, traffic-rnn, object-mlp."
+    ),
+]
+_Data = Annotated[Path, Option(exists=True, help="A data set's folder or file.")]
+_Seed = Annotated[int, Option(min=0, max=2**32 - 1)]
+_Epochs = Annotated[int | None, Option(min=1, help="Default: the recipe's.")]
+
+
+@cli.command()
+def fit(
+    recipe: _Recipe,
+    data: _Data,
+    out: Annotated[Path, Option(help="The models folder to add the next version to.")],
+    name: Annotated[str | None, Option(help="The model's name. Default: the recipe's.")] = None,
+    base: Annotated[str | None, Option(help="A model to start from: a name or a folder.")] = None,
+    seed: _Seed = 0,
+    epochs: _Epochs = None,
+    without: Annotated[
+        str | None, Option(help="For plate: a source to leave out and score.")
+    ] = None,
+    checkpoints: Annotated[Path | None, Option(help="Default: .checkpoints under --out.")] = None,
+    series: SeriesOption = None,
+    step: StepOption = None,
+    timezone: TimezoneOption = None,
+    date_order: DateOrderOption = None,
+    decimal: DecimalOption = None,
+    counter: CounterOption = None,
+) -> None:
+    """Train, calibrate, evaluate and export. Run it again to go on after an interruption."""
+    name = name or recipe
+    if not re.fullmatch(r"[A-Za-z0-9][\w.-]{0,63}", name, re.ASCII):
+        raise BadInput(
+            "--name goes into a URL, so it may hold only letters, digits, _, - and dots."
+        )
+    reading = given(
+        series=series,
+        step=step,
+        timezone=timezone,
+        date_order=date_order,
+        decimal=decimal,
+        counter=counter,
+    )
+    start = _find(base, out) if base else None
+    run = Run(
+        data,
+        checkpoints or out / ".checkpoints",
+        seed,
+        epochs,
+        start,
+        without,
+        ReadOptions(**reading),
+    )
+    out.mkdir(parents=True, exist_ok=True)
+
+    from training.export import export
+    from training.recipes.catalog import recipe_for
+    from training.report.page import report
+
+    trained = recipe_for(recipe, run).fit(run)
+    about = given(recipe=recipe, seed=seed, without=without)
+    folder, manifest, scores = export(trained, out / name, about)
+    print(f"{figure_table(scores.figures)}\n\nExported {folder}.", flush=True)
+    page = folder.with_name(f"report-{folder.name}.html")
+    title = f"{name}, version {folder.name}"
+    page.write_text(report(title, manifest, trained.fitted.history, scores, run.notes), "utf-8")
+    print(f"The report is {page}. To serve it: maitre serve --models {out}")
+
+
+@cli.command()
+def evaluate(
+    model: Annotated[str, Argument(help="A model's name, or its folder.")],
+    data: _Data,
+    models: ModelsOption = None,
+    engine: EngineOption = None,
+    plot: Annotated[Path, Option(help="Where to draw a forecaster's backtest.")] = Path(
+        "backtest.png"
+    ),
+    series: SeriesOption = None,
+    step: StepOption = None,
+    timezone: TimezoneOption = None,
+    date_order: DateOrderOption = None,
+    decimal: DecimalOption = None,
+    counter: CounterOption = None,
+) -> None:
+    """Score an exported model through the serving code."""
+    settings = Settings(**given(models=models, engine=engine))
+    reading = given(
+        series=series,
+        step=step,
+        timezone=timezone,
+        date_order=date_order,
+        decimal=decimal,
+        counter=counter,
+    )
+    run = Run(data, Path(), reading=ReadOptions(**reading))
+    loaded = load_version(_find(model, settings.models), settings.engine)
+
+    from training.recipes.catalog import scorer_for
+
+    scores = scorer_for(loaded, data).score(run, loaded)
+    print(figure_table(scores.figures))
+    if isinstance(loaded, Forecaster):
+        plot.write_bytes(*scores.pictures().values())
+        print(f"\nDrew {plot}.")
+
+
+@cli.command()
+def compare(
+    recipe: _Recipe,
+    data: _Data,
+    optimizers: Annotated[
+        str, Option(help="Each may have a learning rate, as in gd:0.03.")
+    ] = "gd,sgd,adam",
+    plot: Annotated[Path | None, Option(help="Default: RECIPE-optimizers.png.")] = None,
+    seed: _Seed = 0,
+    epochs: _Epochs = None,
+) -> None:
+    """Train a recipe under several optimisers, and chart the loss against steps and time."""
+    from training import compare as comparison
+    from training.recipes.catalog import task_for
+
+    runs = comparison.compare(task_for(recipe, Run(data, Path(), seed, epochs)), optimizers, seed)
+    plot = plot or Path(f"{recipe}-optimizers.png")
+    plot.write_bytes(comparison.chart(recipe, runs))
+    print(f"{comparison.table(runs)}\n\nDrew {plot}.")
+
+
+def _find(model: str, models: Path) -> Path:
+    """Return a version's folder: the one named, or a model's highest, in `models` or as shipped."""
+    if Path(model).name.isdecimal() and Path(model).is_dir():
+        return Path(model).resolve()
+    for folder in (models / model, SHIPPED_MODELS / model, Path(model)):
+        if versions := version_folders(folder):
+            return versions.popitem()[1].resolve()
+    raise NotFound(f"There is no model {model}, in {models} or among those shipped.")
+
+
+def main() -> None:
+    run_cli(cli)

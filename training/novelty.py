@@ -1,0 +1,66 @@
+"""An `unknown` output for a classifier that has no examples of anything else."""
+
+import cv2
+import keras
+import numpy as np
+from keras import layers, ops
+
+from app.arrays import Floats, Integers, Tensor
+from app.errors import BadInput
+
+PROTOTYPES_PER_CLASS = 12
+
+
+def with_unknown(
+    network: keras.Model, training: Tensor, labels: Integers, validation: Tensor
+) -> keras.Model:
+    """Add a logit that overtakes the best class when an image is unlike every training image.
+
+    Likeness is the cosine between the image's features and the nearest of a few prototypes of each
+    class. The bar is below nearly all validation images.
+    """
+    features = feature_model(network)
+    seen = features.predict(training, verbose=0)
+    centre = seen.mean(axis=0)
+    seen = _unit(seen - centre)
+    prototypes = np.vstack([_prototypes(seen[labels == label]) for label in np.unique(labels)])
+    likeness = (_unit(features.predict(validation, verbose=0) - centre) @ prototypes.T).max(axis=1)
+    spread = max(float(likeness.std()), 0.02)
+    bar = min(np.quantile(likeness, 0.01), likeness.mean() - 2 * spread)
+
+    centred = layers.Normalization(mean=centre.tolist(), variance=1.0)(features.output)
+    compare = layers.Dense(len(prototypes))
+    nearest = ops.max(compare(layers.UnitNormalization()(centred)), axis=1, keepdims=True)
+    compare.set_weights([prototypes.T * 2 / spread, np.full(len(prototypes), -bar * 2 / spread)])
+    unknown = ops.max(network.output, axis=1, keepdims=True) - nearest
+    return keras.Model(network.input, ops.concatenate([network.output, unknown], axis=1))
+
+
+def feature_model(network: keras.Model) -> keras.Model:
+    """The network up to its last global average, on which its head is built."""
+    pools = [layer for layer in network.layers if isinstance(layer, layers.GlobalAvgPool2D)]
+    if not pools:
+        raise BadInput("--base must name a model such as plate, whose features can be reused.")
+    return keras.Model(network.input, pools[-1].output)
+
+
+def _prototypes(features: Floats) -> Floats:
+    count = min(PROTOTYPES_PER_CLASS, max(len(features) // 4, 1))
+    return _unit(clusters(features, count)[1])
+
+
+def clusters(rows: Floats, count: int) -> tuple[Integers, Floats]:
+    """Seeded k-means: each row's cluster, and the centres."""
+    cv2.setRNGSeed(0)
+    if count == 1:
+        return np.zeros(len(rows), int), rows.mean(axis=0, keepdims=True)
+    stop = (cv2.TERM_CRITERIA_MAX_ITER, 20, 0)
+    _, members, centres = cv2.kmeans(
+        rows, count, np.empty(0, np.int32), stop, 1, cv2.KMEANS_PP_CENTERS
+    )
+    return members.ravel().astype(int), centres.astype(np.float32)
+
+
+def _unit(rows: Floats) -> Floats:
+    unit: Floats = rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-9)
+    return unit

@@ -1,0 +1,140 @@
+"""`sign`: a locator and a classifier for the 43 German traffic signs of GTSRB."""
+
+from functools import partial
+
+import numpy as np
+
+from app.inference.locate import locate
+from app.preprocessing.tensor import to_tensor
+from app.store.engines import Network
+from app.store.manifest import ClassifierManifest
+from app.store.versions import Classifier
+from training.calibration import accuracy_check, calibrated
+from training.loop import train
+from training.readers.detect import part, read_dataset
+from training.readers.parquet import read_parquet
+from training.recipes import sign_classifier, sign_locator
+from training.recipes.sign_data import Material, class_names, read_material, read_scenes, windows
+from training.report.classifiers import classifier_scores
+from training.runs import Check, Run, Scores, Trained
+from training.scoring import STRANGER, answer, share
+from training.synthesis.signs import UNKNOWN
+
+DESCRIPTION = "Finds the most prominent sign in a photo, and names it among 43 German signs."
+CREDIT = (
+    "GTSRB (Stallkamp, Schlipsing, Salmen and Igel, Neural Networks, 2012; terms unknown) and "
+    "GTSDB (Houben, Stallkamp, Salmen, Schlipsing and Igel, IJCNN 2013; free for any purpose), in "
+    "re-encoded copies. Images of the plate, hand and object models' data serve as examples of "
+    "`unknown`; their cards give the credit. The web photos come from public course projects, are "
+    "model-labelled, have unknown terms, and are used for evaluation only."
+)
+LIMITS = """\
+- It returns one sign. Of two alike in size on one pole it takes the more central; `box=` picks
+  the other.
+- A sign under a tenth of the photo's shorter side is often missed.
+- A sign outside the 43 classes can pass for a look-alike, such as a speed limit that GTSRB lacks.
+- It was trained on daylight photos of German signs. Foreign, defaced and LED forms do worse.
+- GTSDB's scenes may show the same physical signs as GTSRB, so the window figures test locating,
+  not naming."""
+
+
+def fit(run: Run) -> Trained:
+    folder = part(run.data, "sign")
+    dataset = read_dataset(folder)
+    training, validation = read_material(run, dataset.train + dataset.validation)
+    classifier, locator = (
+        train(
+            network.task(training, validation, run.scheduled(network.SCHEDULE)),
+            run.seed,
+            run.checkpoints,
+        )
+        for network in (sign_classifier, sign_locator)
+    )
+    manifest = ClassifierManifest(
+        description=DESCRIPTION,
+        credit=CREDIT,
+        labels=class_names(folder),
+        input=sign_classifier.INPUT,
+        locator=sign_locator.LOCATING,
+        second_look=True,
+    )
+    rng = np.random.default_rng(run.seed)
+    images = [sign.pixels for sign in validation.signs]
+    labels = np.array([sign.label for sign in validation.signs])
+    strangers = [sign.pixels for sign in validation.repainted if sign.label == UNKNOWN]
+    strangers += [sign_classifier.no_sign(rng, validation) for _ in range(1000)]
+    typical = np.stack(
+        [to_tensor(pixels, manifest.input) for pixels in images[::8] + strangers[::40]]
+    )
+    return Trained(
+        classifier,
+        manifest,
+        calibrate=partial(
+            calibrated, images=images, labels=labels, strangers=strangers, coverage=0.975
+        ),
+        score=partial(score, run),
+        limits=LIMITS,
+        check=accuracy_check(manifest.input, UNKNOWN, images, labels, typical),
+        locator=(locator, _locator_check(rng, validation)),
+    )
+
+
+def score(run: Run, model: Classifier) -> Scores:
+    folder = part(run.data, "sign")
+    dataset = read_dataset(folder)
+    test = answer(model, dataset.for_scoring)
+    figures = test.summary("GTSRB test" if dataset.test else "Training images")
+    photos = test
+    if (folder / "web_photos.parquet").is_file():
+        photos = answer(model, read_parquet(folder / "web_photos.parquet"))
+        known = photos.subset(photos.truth != STRANGER)
+        for framing in ("tight", "loose"):
+            plain = known.subset(
+                np.array(
+                    [
+                        i.columns["framing"] == framing and not i.columns["variant"]
+                        for i in known.items
+                    ]
+                )
+            )
+            figures += plain.accuracy(f"Web photos, {framing}") + plain.confidence(
+                f"Web photos, {framing}"
+            )
+        figures += known.where(lambda item: item.columns["variant"]).accuracy(
+            "Web photos, variants"
+        )
+        figures += photos.subset(photos.truth == STRANGER).confidence(
+            "Signs outside the 43 classes"
+        )
+    scenes = read_scenes(run, "test")
+    for zoom in (3, 10):
+        if cut := windows(scenes, zoom, smallest=40, each=5):
+            found, name = answer(model, cut), f"Unseen scenes, windows {zoom} times the sign"
+            rival = [
+                best in item.columns["also"] for best, item in zip(found.best, cut, strict=True)
+            ]
+            figures += found.accuracy(name)
+            figures += share(f"{name}: that sign or one as large", found.right | rival)
+    if (plates := folder.parent / "plate/test.parquet").is_file():
+        figures += answer(model, read_parquet(plates), strangers=True).confidence("Plate photos")
+    return classifier_scores(model, figures, dataset.train, test, photos)
+
+
+def _locator_check(rng: np.random.Generator, validation: Material) -> Check:
+    """Score the share of photos in which a sign's centre is near that of a box found."""
+    settings = sign_locator.LOCATING
+    staged = [sign_locator.staged_photo(rng, validation, settings.input.size) for _ in range(600)]
+    staged = [(pixels, boxes) for pixels, boxes in staged if len(boxes)]
+
+    def found(network: Network) -> float:
+        hits = 0
+        for pixels, boxes in staged:
+            for candidate in locate(network, settings, pixels)[:1]:
+                miss = (
+                    np.abs(boxes[:, :2] + boxes[:, 2:] - candidate.box[:2] - candidate.box[2:]) / 2
+                )
+                hits += (miss < (boxes[:, 2:] - boxes[:, :2]) / 4).all(axis=1).any()
+        return hits / len(staged)
+
+    typical = np.stack([to_tensor(pixels, settings.input) for pixels, _ in staged[:100]])
+    return Check(typical, found, len(staged))

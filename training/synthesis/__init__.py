@@ -1,0 +1,1 @@
+"""Generated and augmented training examples."""
