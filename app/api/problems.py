@@ -1,0 +1,38 @@
+"""Errors as replies: RFC 9457, or the Open Inference Protocol's form under /v2."""
+
+from collections.abc import Mapping
+from http import HTTPStatus
+
+import orjson
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+from typing_extensions import TypedDict
+
+MEDIA_TYPE = "application/problem+json"
+_REMEDIES = {
+    404: "There is no such route. /docs lists them.",
+    405: "This route does not take that method. The Allow header lists those that it does.",
+}
+
+
+class Problem(TypedDict):
+    type: str
+    title: str
+    status: int
+    detail: str
+
+
+def problem(
+    path: str, status: int, detail: str, headers: Mapping[str, str] | None = None
+) -> Response:
+    if path == "/v2" or path.startswith("/v2/"):
+        return Response(orjson.dumps({"error": detail}), status, headers, "application/json")
+    title = HTTPStatus(status).phrase
+    body = Problem(type="about:blank", title=title, status=status, detail=detail)
+    return Response(orjson.dumps(body), status, headers, MEDIA_TYPE)
+
+
+async def routing_problem(request: Request, error: HTTPException) -> Response:
+    detail = _REMEDIES.get(error.status_code, error.detail)
+    return problem(request.scope["path"], error.status_code, detail, error.headers)

@@ -1,0 +1,1 @@
+"""What the command lines do, once `app.cli` has read their arguments."""
