@@ -22,13 +22,15 @@ def with_unknown(
     features = feature_model(network)
     seen = features.predict(training, verbose=0)
     centre = seen.mean(axis=0)
-    seen = _unit(seen - centre)
+    seen = unit(seen - centre)
     prototypes = np.vstack([_prototypes(seen[labels == label]) for label in np.unique(labels)])
-    likeness = (_unit(features.predict(validation, verbose=0) - centre) @ prototypes.T).max(axis=1)
+    likeness = (unit(features.predict(validation, verbose=0) - centre) @ prototypes.T).max(axis=1)
     spread = max(float(likeness.std()), 0.02)
     bar = min(np.quantile(likeness, 0.01), likeness.mean() - 2 * spread)
 
-    centred = layers.Normalization(mean=centre.tolist(), variance=1.0)(features.output)
+    centred = layers.Normalization(mean=centre.tolist(), variance=[1.0] * len(centre))(
+        features.output
+    )
     compare = layers.Dense(len(prototypes))
     nearest = ops.max(compare(layers.UnitNormalization()(centred)), axis=1, keepdims=True)
     compare.set_weights([prototypes.T * 2 / spread, np.full(len(prototypes), -bar * 2 / spread)])
@@ -46,7 +48,7 @@ def feature_model(network: keras.Model) -> keras.Model:
 
 def _prototypes(features: Floats) -> Floats:
     count = min(PROTOTYPES_PER_CLASS, max(len(features) // 4, 1))
-    return _unit(clusters(features, count)[1])
+    return unit(clusters(features, count)[1])
 
 
 def clusters(rows: Floats, count: int) -> tuple[Integers, Floats]:
@@ -61,6 +63,6 @@ def clusters(rows: Floats, count: int) -> tuple[Integers, Floats]:
     return members.ravel().astype(int), centres.astype(np.float32)
 
 
-def _unit(rows: Floats) -> Floats:
-    unit: Floats = rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-9)
-    return unit
+def unit(rows: Floats) -> Floats:
+    scaled: Floats = rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-9)
+    return scaled

@@ -49,6 +49,8 @@ def _search(model: Classifier, pixels: Pixels) -> tuple[Judgement, Box | None]:
         if candidate.prominence <= highest:
             break
         judgement = _look(model, crop(pixels, candidate.box))
+        if candidate.heat < settings.sure_heat and judgement.verdict == "confident":
+            judgement.verdict = "uncertain"
         # What the classifier does not recognise must stand out far more to be chosen.
         score = candidate.prominence * (1 - 0.7 * judgement.strangeness)
         if score > highest:
@@ -56,9 +58,13 @@ def _search(model: Classifier, pixels: Pixels) -> tuple[Judgement, Box | None]:
     if best and best.verdict == "confident":
         return best, box
     whole = whole or _look(model, pixels)
-    if best and (whole.verdict == "unknown" or best.certainty > whole.certainty):
-        return best, box
-    return whole, None
+    if best is None or whole.verdict == "confident":
+        return whole, None
+    return (
+        (best, box)
+        if whole.verdict == "unknown" or best.certainty > whole.certainty
+        else (whole, None)
+    )
 
 
 def _look(model: Classifier, pixels: Pixels) -> Judgement:

@@ -17,11 +17,12 @@ _NEIGHBOURS = np.ones((3, 3), np.uint8)
 @dataclass(frozen=True)
 class Candidate:
     box: Box
+    heat: float
     prominence: float
 
 
 def locate(network: Network, settings: Locating, pixels: Pixels) -> list[Candidate]:
-    """Return the most prominent objects first: the sure, the large and the central.
+    """Return the most prominent objects first: the sure, large, central and whole.
 
     For each cell of a grid, the network gives a logit of heat, the way to the object's centre in
     units of its size, and the logarithm of that size as a share of the photo.
@@ -35,14 +36,17 @@ def locate(network: Network, settings: Locating, pixels: Pixels) -> list[Candida
     centres = (np.column_stack([columns, rows]) + 0.5) / len(grid) + grid[
         rows, columns, 1:3
     ] * sizes
-    central = 1 - 0.5 * ((centres - 0.5) ** 2).sum(axis=1)
-    prominence = heat[rows, columns] * np.sqrt(sizes.prod(axis=1)) * central
     reach = sizes * (0.5 + settings.margin)
-    boxes = np.hstack([centres - reach, centres + reach]).clip(0, 1) * (pixels.shape[1::-1] * 2)
+    corners = np.hstack([centres - reach, centres + reach]).clip(0, 1)
+    in_frame = ((corners[:, 2:] - corners[:, :2]) / (2 * reach)).prod(axis=1)
+    central = 1 - 0.5 * ((centres - 0.5) ** 2).sum(axis=1)
+    heats = heat[rows, columns]
+    prominence = heats * np.sqrt(sizes.prod(axis=1)) * central * in_frame**2
+    boxes = (corners * (pixels.shape[1::-1] * 2)).round().tolist()
     kept: list[int] = []
     for index in np.argsort(-prominence):
         if not any((abs(centres[index] - centres[k]) < sizes[k] / 2).all() for k in kept):
             kept.append(index)
         if len(kept) == MOST:
             break
-    return [Candidate(tuple(boxes[k].round().tolist()), float(prominence[k])) for k in kept]
+    return [Candidate(tuple(boxes[k]), float(heats[k]), float(prominence[k])) for k in kept]

@@ -1,6 +1,9 @@
 """The two ways to run a network. Each takes one batch and returns one batch, from any thread."""
 
+import os
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Protocol
 
@@ -27,7 +30,8 @@ class LiteRTNetwork:
 
         # Read, not mapped: the file may be overwritten while it is being served.
         interpreter = Interpreter(model_content=(folder / COMPILED).read_bytes(), num_threads=1)
-        interpreter.allocate_tensors()
+        with _without_stderr():
+            interpreter.allocate_tensors()
         (source,), (result,) = interpreter.get_input_details(), interpreter.get_output_details()
         self._interpreter, self._rows = interpreter, int(source["shape"][0])
         self._input, self._output = interpreter.tensor(source["index"]), result["index"]
@@ -42,6 +46,19 @@ class LiteRTNetwork:
             self._interpreter.invoke()
             output: Tensor = self._interpreter.get_tensor(self._output)
         return output[: len(batch)]
+
+
+@contextmanager
+def _without_stderr() -> Iterator[None]:
+    """LiteRT announces its delegate from C, and has no setting to stop that."""
+    stderr, nowhere = os.dup(2), os.open(os.devnull, os.O_WRONLY)
+    os.dup2(nowhere, 2)
+    try:
+        yield
+    finally:
+        os.dup2(stderr, 2)
+        os.close(stderr)
+        os.close(nowhere)
 
 
 class TensorFlowNetwork:

@@ -49,6 +49,9 @@ class Locating(BaseModel):
     """An image with no longer side is first tried as a tight crop."""
 
     min_heat: float
+    sure_heat: float
+    """An object that the locator finds with less heat is at best `uncertain`."""
+
     margin: float
     """Added on each side of a located object, as a share of its size."""
 

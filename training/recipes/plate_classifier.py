@@ -6,14 +6,14 @@ import keras
 import numpy as np
 from keras import layers, ops
 
-from app.arrays import Pixels, Tensor
+from app.arrays import Floats, Pixels, Tensor
 from app.preprocessing.tensor import ImageInput, crop, resize, to_tensor
 from training import teacher
 from training.backbone import mobilenet
 from training.loop import Batch, Schedule, Task, batches_of
-from training.recipes.plate_data import Kitchen
+from training.recipes.kitchen import RESTAGED, Kitchen
 from training.synthesis import camera, plates
-from training.synthesis.meals import dirtied, filled
+from training.synthesis.meals import dirtied
 from training.synthesis.patterns import decorated
 from training.synthesis.plates import DIRTY, EMPTY, FULL, SIZE, UNKNOWN
 from training.synthesis.signs import drawn, outline
@@ -71,18 +71,17 @@ def _batch(rng: np.random.Generator, kitchen: Kitchen, imitate: bool) -> Batch:
 
 def _example(
     rng: np.random.Generator, kitchen: Kitchen, label: int
-) -> tuple[Pixels, Tensor | None]:
+) -> tuple[Pixels, Floats | None]:
     """Return a photo, and the teacher's description if the dish is as the teacher saw it."""
     if label == UNKNOWN:
         return no_plate(rng, kitchen), None
-    staged, patterned, moved = rng.random(3) < [0.4 * (label != EMPTY), 0.35, 0.5]
-    row = kitchen.pick(rng, int(rng.integers(label)) if staged else label)
+    staged, patterned, moved = rng.random(3) < [0.3 * (label == DIRTY), 0.25, 0.5]
+    row = kitchen.pick(rng, EMPTY if staged else label)
     plate = kitchen.plates[row]
-    if patterned and plate.label != FULL:
+    if patterned and plate.label != FULL and kitchen.sources[row] != RESTAGED:
         plate = decorated(rng, plate)
     if staged:
-        meals = [kitchen.plates[kitchen.pick(rng, FULL)] for _ in range(3)]
-        plate = (dirtied if label == DIRTY else filled)(rng, plate, meals)
+        plate = dirtied(rng, plate, [kitchen.plates[kitchen.pick(rng, FULL)] for _ in range(3)])
     photo = plates.photographed(rng, plate, _table(rng, kitchen) if moved else None, INPUT.size)
     return photo, kitchen.descriptions[row] if plate is kitchen.plates[row] else None
 
@@ -111,7 +110,7 @@ def _table(rng: np.random.Generator, kitchen: Kitchen) -> Pixels:
     return camera.backdrop(rng, kitchen.other_photos[0], SIZE)
 
 
-def _target(label: int, description: Tensor | None = None) -> Tensor:
+def _target(label: int, description: Floats | None = None) -> Tensor:
     target = np.zeros(UNKNOWN + 1 + teacher.WIDTH, np.float32)
     target[: UNKNOWN + 1] = SMOOTHING / (UNKNOWN + 1)
     target[label] += 1 - SMOOTHING

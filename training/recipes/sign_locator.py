@@ -18,7 +18,9 @@ from training.synthesis.signs import Sign, drawn, outline
 
 INPUT = ImageInput(size=192, scaling="unit")
 SCHEDULE = Schedule(epochs=24, steps_per_epoch=500, learning_rate=0.004, weight_decay=0.05)
-LOCATING = Locating(input=INPUT, detail=360, tight_up_to=96, min_heat=0.3, margin=0.08)
+LOCATING = Locating(
+    input=INPUT, detail=360, tight_up_to=96, min_heat=0.3, sure_heat=0.5, margin=0.11
+)
 BATCH = 24
 GRID = INPUT.size // 8
 SMALLEST = 9  # pixels of the input: a tenth of the shorter side of a 2:1 photo

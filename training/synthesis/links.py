@@ -41,8 +41,11 @@ def invented(rng: np.random.Generator) -> Series:
     day = DAY / step
     count = int(np.clip(100 * day, 1200, 30_000))
     values = _working_week(rng, count, day, rng.uniform(0.3, 2) if rng.random() < 0.9 else 0)
-    noise = _noise(rng, count, day, _between(rng, 0.015, 0.3))
-    values *= np.exp(noise * (values / values.mean()) ** -rng.uniform(0, 0.4))
+    if rng.random() < 0.4:
+        values = _few_users(rng, values / values.mean(), day)
+    else:
+        noise = _noise(rng, count, day, _between(rng, 0.015, 0.3))
+        values *= np.exp(noise * (values / values.mean()) ** -rng.uniform(0, 0.4))
     if rng.random() < 0.3:
         every = max(2, round(day / rng.choice([1, 4, 24, 24, 48, 96])))
         job = (np.arange(count) + rng.integers(every)) % every <= rng.integers(max(every // 8, 1))
@@ -53,6 +56,22 @@ def invented(rng: np.random.Generator) -> Series:
     if rng.random() < 0.05:
         values = rng.poisson(values / values.mean() * _between(rng, 0.1, 30)).astype(float)
     return Series(_disturbed(rng, values, day), step)
+
+
+def _few_users(rng: np.random.Generator, profile: Floats, day: float) -> Floats:
+    """A cell or an office: nearly idle at night, when its load says little about the day ahead."""
+    count = len(profile)
+    idle = np.quantile(profile, rng.uniform(0.02, 0.3)) * rng.uniform(0.3, 1)
+    crowd = np.maximum(profile - idle, 0) ** rng.uniform(0.6, 1.4)
+    crowd *= np.exp(_noise(rng, count, day, _between(rng, 0.03, 0.3))) / (crowd.mean() + 1e-9)
+    for start in rng.integers(count, size=rng.poisson(0.7)):  # A season begins or ends.
+        crowd[start:] *= np.exp(rng.normal(0, 0.5))
+    load = crowd + _between(rng, 0.005, 0.3) * np.exp(
+        _noise(rng, count, day, rng.uniform(0.1, 0.8))
+    )
+    users = _between(rng, 3, 400)
+    smoothing = int(rng.choice([1, 1, 2, 3]))
+    return load * moving_average(rng.gamma(users * load + 0.5) / (users * load + 0.5), smoothing)
 
 
 def _between(rng: np.random.Generator, low: float, high: float) -> float:

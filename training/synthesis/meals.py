@@ -31,11 +31,11 @@ def dirtied(rng: np.random.Generator, plate: Plate, meals: list[Plate]) -> Plate
     return Plate(pixels, plate.mask, DIRTY)
 
 
-def filled(rng: np.random.Generator, plate: Plate, meals: list[Plate]) -> Plate:
-    """Serve a meal, perhaps partly eaten."""
-    pixels = plate.pixels
+def served(rng: np.random.Generator, plate: Plate, meals: list[Plate]) -> Plate:
+    """Leave anything from a few bites to a whole meal. Whether that is full is for others to say."""
+    pixels, size = plate.pixels, rng.uniform(0.1, 0.5)
     for _ in range(rng.integers(1, 4)):
-        mask = _lumps(rng, plate, 3, 0.45, 0.35) | _lumps(rng, plate, 8, 0.12, 0.6)
+        mask = _lumps(rng, plate, 3, size, 0.6 - size / 2) | _lumps(rng, plate, 8, size / 4, 0.6)
         pixels = _lay(rng, pixels, np.minimum(mask, plate.mask), meals, 3)
     return Plate(pixels, plate.mask, FULL)
 
