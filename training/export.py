@@ -31,6 +31,9 @@ from training.runs import Check, Scores, Trained
 INT8_LOSS = 0.001
 """How much validation quality 8 bits may cost; one example, where that is more."""
 
+INT8_DRIFT = 0.1
+"""How far 8 bits may move the logits, as a standard deviation, so that both engines agree."""
+
 # Only the convolutions are quantised: logits in 8 bits would move in coarse steps.
 _FLOAT_OPERATIONS = ["MEAN", "FULLY_CONNECTED", "L2_NORMALIZATION", "REDUCE_MAX", "CONCATENATION"]
 
@@ -96,8 +99,9 @@ def _write_network(network: keras.Model, folder: Path, rows: int, check: Check |
         if check:
             small = _install(_quantise(fixed, check.inputs), folder)
             before, after = check.score(compiled), check.score(small)
-            print(f"Validation quality: {before:.2%} in float32, {after:.2%} in int8.")
-            if before - after <= max(INT8_LOSS, 1 / check.samples) + 1e-9:
+            drift = (small(check.inputs) - compiled(check.inputs)).std()
+            print(f"Validation: {before:.2%} in float32, {after:.2%} in int8; drift {drift:.3f}.")
+            if before - after <= max(INT8_LOSS, 1 / check.samples) + 1e-9 and drift <= INT8_DRIFT:
                 compiled, precision = small, "int8"
             else:
                 _install(exact, folder)

@@ -5,7 +5,7 @@ import { onBoxDragged, showClassification, showPhoto } from "./photo.js";
 const $ = (id) => document.getElementById(id);
 const form = $("options");
 const SERIES_FILE = /\.(csv|tsv|txt|json|xlsx?)$/i;
-const HISTORY_SHOWN = 5; // times the horizon
+const HISTORY_SHOWN = innerWidth < 600 ? 2 : 5; // times the horizon
 
 let models = [];
 let file = null;

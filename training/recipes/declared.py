@@ -129,8 +129,7 @@ class ImageRecipe:
     def _split(self, run: Run) -> _Split:
         dataset, spec = read_dataset(part(run.data, self.folder)), self.input
         splits = dataset.test, dataset.validation, dataset.train
-        keep = max(spec.size * 5 // 4, 64)
-        decoded = (decode_all(run, items, spec.detail, keep) for items in splits)
+        decoded = (decode_all(run, items, spec.detail, spec.size) for items in splits)
         _, validation, training = without_duplicates(run, *decoded)
         check_classes(run, training)
         labels = Dataset([example.item for example in training]).labels

@@ -62,7 +62,7 @@ def read_kitchens(run: Run, items: list[Item]) -> tuple[Kitchen, Kitchen]:
 
 
 def _restage(rng: np.random.Generator, kitchen: Kitchen) -> tuple[list[Plate], list[set[str]]]:
-    """Return plates with new patterns, dirt or food on them, and the sources that each came from."""
+    """Return plates with new patterns, dirt or food on them, and the sources of each."""
     made, origins = [], []
     for _ in range(RESTAGED_PER_PHOTO * len(kitchen.plates)):
         fed = rng.random() < 0.65

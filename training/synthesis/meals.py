@@ -32,7 +32,7 @@ def dirtied(rng: np.random.Generator, plate: Plate, meals: list[Plate]) -> Plate
 
 
 def served(rng: np.random.Generator, plate: Plate, meals: list[Plate]) -> Plate:
-    """Leave anything from a few bites to a whole meal. Whether that is full is for others to say."""
+    """Leave anything from a few bites to a whole meal. The teacher decides if that is full."""
     pixels, size = plate.pixels, rng.uniform(0.1, 0.5)
     for _ in range(rng.integers(1, 4)):
         mask = _lumps(rng, plate, 3, size, 0.6 - size / 2) | _lumps(rng, plate, 8, size / 4, 0.6)
