@@ -1,0 +1,1 @@
+"""Measurements of Maitre beside other servers and models."""

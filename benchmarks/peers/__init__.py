@@ -1,0 +1,1 @@
+"""Programs that run in environments of their own, made by `benchmarks.environments`."""

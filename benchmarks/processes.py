@@ -1,0 +1,89 @@
+"""Servers started on loopback, and stopped again."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import httpx
+
+from benchmarks.environments import ROOT
+
+
+@dataclass(frozen=True)
+class Launch:
+    command: list[str]
+    """`{port}` stands for a free port, here and in `variables`."""
+
+    ready_path: str
+    variables: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Server:
+    url: str
+    process: subprocess.Popen[bytes]
+    log: Path
+    seconds_to_ready: float
+
+    def resident_megabytes(self) -> dict[int, float]:
+        """Of each of its processes, by id."""
+        table = subprocess.check_output(
+            ["ps", "-o", "pid=,rss=", "-s", str(self.process.pid)], text=True
+        )
+        return {int(pid): int(size) / 1024 for pid, size in map(str.split, table.splitlines())}
+
+
+def maitre(*options: str, **variables: str) -> Launch:
+    program = str(Path(sys.executable).with_name("maitre"))
+    return Launch([program, "serve", "--port", "{port}", *options], "/health/ready", variables)
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return int(listener.getsockname()[1])
+
+
+@contextmanager
+def running(launch: Launch, folder: Path = ROOT) -> Iterator[Server]:
+    port = str(free_port())
+    variables = {name: value.replace("{port}", port) for name, value in launch.variables.items()}
+    with tempfile.NamedTemporaryFile() as log, httpx.Client(timeout=120) as client:
+        url, began = f"http://127.0.0.1:{port}", time.monotonic()
+        process = subprocess.Popen(
+            [part.replace("{port}", port) for part in launch.command],
+            cwd=folder,
+            env=os.environ | variables,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+        )
+        try:
+            while not _answers(client, url + launch.ready_path):
+                if process.poll() is not None or time.monotonic() - began > 180:
+                    raise RuntimeError(
+                        f"The server did not start:\n{Path(log.name).read_text()[-3000:]}"
+                    )
+                time.sleep(0.02)
+            yield Server(url, process, Path(log.name), time.monotonic() - began)
+        finally:
+            process.terminate()
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(10)
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)  # Its own session: only what it started.
+            process.wait()
+
+
+def _answers(client: httpx.Client, url: str) -> bool:
+    try:
+        return client.get(url).is_success
+    except httpx.TransportError:
+        return False

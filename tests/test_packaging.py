@@ -1,0 +1,41 @@
+import os
+import subprocess
+import sys
+import zipfile
+
+import httpx
+from conftest import ROOT
+
+from benchmarks.processes import Launch, running
+
+
+def test_the_wheel_serves_on_its_own(tmp_path):
+    build = [
+        sys.executable,
+        "-m",
+        "hatchling",
+        "build",
+        "--target",
+        "wheel",
+        "--directory",
+        tmp_path,
+    ]
+    subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        assert not [
+            name for name in wheel.namelist() if "report-" in name or ".checkpoints" in name
+        ]
+        wheel.extractall(tmp_path / "site")
+    code = f"import app.cli; assert app.cli.__file__.startswith({os.fspath(tmp_path)!r}); app.cli.main()"
+    launch = Launch(
+        [sys.executable, "-c", code, "serve", "--port", "{port}", "--workers", "1"], "/health/ready"
+    )
+    with running(launch, tmp_path / "site") as server, httpx.Client(base_url=server.url) as client:
+        assert client.get("/").is_success
+        for route, example in (
+            ("classify/sign", "sign.jpg"),
+            ("classify/plate", "plate.jpg"),
+            ("forecast/traffic", "traffic.json"),
+        ):
+            body = client.get(f"/static/examples/{example}").content
+            assert client.post(route, content=body).json()["model"] == route.partition("/")[2]

@@ -1,0 +1,100 @@
+"""The shipped models on the real test data, through the running service."""
+
+import httpx
+import numpy as np
+import pytest
+
+from app.preprocessing.series.options import ReadOptions
+from training.backtest import DECILES, backtest
+from training.readers.parquet import read_parquet
+from training.recipes.sign_data import read_scenes, windows
+from training.recipes.traffic_data import read_links
+from training.runs import Run
+from training.scoring import STRANGER, Answers, class_of
+
+
+@pytest.fixture(scope="module")
+def service(server):
+    with httpx.Client(base_url=server.url, timeout=120) as client:
+        yield client
+
+
+@pytest.fixture(scope="module")
+def answers(service, shared):
+    def ask(model, items):
+        items = read_parquet(shared / "data" / items) if isinstance(items, str) else items
+        labels, results = service.get(f"/models/{model}").json()["labels"], []
+        for start in range(0, len(items), 200):
+            files = [("files", item.read()) for item in items[start : start + 200]]
+            results += service.post(f"/classify/{model}/batch?top_k=1", files=files).json()[
+                "results"
+            ]
+        probabilities = np.zeros((len(items), len(labels)))
+        for row, result in zip(probabilities, results, strict=True):
+            row[result["predictions"][0]["class_id"]] = result["predictions"][0]["probability"]
+        truth = np.array([class_of(item.label, labels) for item in items])
+        return Answers(
+            labels, items, truth, probabilities, np.array([r["verdict"] for r in results])
+        )
+
+    return ask
+
+
+def figures(answers):
+    return {figure.name.removeprefix(": "): figure.value for figure in answers.summary("")}
+
+
+def test_signs(answers):
+    test = figures(answers("sign", "sign/test.parquet"))
+    assert test["accuracy"] >= 0.9965
+    assert test["confident"] >= 0.96
+    assert test["expected calibration error"] <= 0.01
+
+
+def test_signs_in_real_photos(answers, shared):
+    web = answers("sign", "sign/web_photos.parquet")
+    plain = web.where(lambda item: item.label != "-1" and not item.columns["variant"])
+    assert plain.where(lambda item: item.columns["framing"] == "tight").right.mean() >= 0.98
+    assert plain.where(lambda item: item.columns["framing"] == "loose").right.mean() >= 0.93
+    assert web.confident[web.truth == STRANGER].mean() <= 0.2
+    scenes = read_scenes(Run(shared / "data", shared), "test")
+    assert answers("sign", windows(scenes, 3, smallest=40, each=5)).right.mean() >= 0.92
+
+
+def test_plates(answers):
+    assert figures(answers("plate", "plate/test.parquet"))["balanced accuracy"] >= 0.85
+
+
+def test_each_model_doubts_the_others_photos(answers):
+    assert answers("sign", "plate/test.parquet").confident.mean() <= 0.03
+    assert answers("plate", "sign/web_photos.parquet").confident.mean() <= 0.1
+
+
+def test_hands(answers):
+    assert answers("hand", "hand/test.parquet").right.mean() >= 0.99
+    assert figures(answers("hand", "hand/web_photos.parquet"))["confident when wrong"] < 0.25
+
+
+def test_objects(answers):
+    assert answers("object", "object/test.parquet").right.mean() >= 0.88
+
+
+@pytest.mark.parametrize(
+    ("file", "link", "most"),
+    [
+        ("5min", "uk", 0.072),
+        ("5min", "eu", 0.066),
+        ("hourly", "uk", 0.045),
+        ("hourly", "eu", 0.085),
+    ],
+)
+def test_traffic(service, shared, file, link, most):
+    def forecast(history, horizon):
+        body = {"values": history.values.tolist(), "step": history.step_seconds, "horizon": horizon}
+        reply = service.post(
+            "/forecast/traffic", json=body | {"quantiles": DECILES.tolist(), "top_k": 0}
+        )
+        return np.array([list(step["quantiles"].values()) for step in reply.json()["forecast"]])
+
+    links = read_links(shared / f"data/traffic/test/cortez_{file}.parquet", ReadOptions())
+    assert backtest(forecast, links[f"cortez_{file}/{link}"]).wql <= most
