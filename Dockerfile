@@ -1,0 +1,34 @@
+# Any Debian image with Python 3.11 or newer, and its venv module, can be the base.
+ARG BASE=python:3.12-slim
+
+FROM ${BASE} AS build
+RUN python3 -m venv /opt/maitre
+ENV PATH=/opt/maitre/bin:$PATH PIP_NO_CACHE_DIR=1
+WORKDIR /source
+COPY . .
+RUN pip install --constraint constraints.txt .
+
+FROM build AS build-serving
+RUN pip uninstall --yes pip setuptools \
+    && find /opt/maitre -type d -name tests -prune -exec rm -r {} +
+
+FROM build AS build-tensorflow
+RUN pip install --constraint constraints.txt '.[train]'
+
+FROM ${BASE} AS runtime
+RUN useradd --uid 10001 --create-home maitre && install -d -o maitre /models
+COPY --from=build --chown=maitre /source/models /models
+ENV PATH=/opt/maitre/bin:$PATH MAITRE_HOST=0.0.0.0 MAITRE_PORT=8000 MAITRE_MODELS=/models
+USER 10001
+WORKDIR /home/maitre
+EXPOSE 8000
+HEALTHCHECK --interval=10s --timeout=3s --start-period=30s CMD ["python3", "-c", \
+    "import http.client, os; c = http.client.HTTPConnection('127.0.0.1', os.environ['MAITRE_PORT']); c.request('GET', '/health/ready'); exit(c.getresponse().status != 200)"]
+CMD ["maitre", "serve"]
+
+# Trains, and serves SavedModels that have no compiled form.
+FROM runtime AS tensorflow
+COPY --from=build-tensorflow /opt/maitre /opt/maitre
+
+FROM runtime AS serving
+COPY --from=build-serving /opt/maitre /opt/maitre
