@@ -50,6 +50,7 @@ LAYOUTS = {
         ["cat", "dog"],
         [],
     ),
+    "a class called train": ({"bus/a.png": PNG, "train/b.png": PNG}, ["bus", "train"], []),
     "split folders": ({"train/cat/a.png": PNG, "Test/dog/b.png": PNG}, ["cat"], ["dog"]),
     "paths in a CSV": (
         {

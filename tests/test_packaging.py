@@ -1,4 +1,3 @@
-import os
 import subprocess
 import sys
 import zipfile
@@ -26,7 +25,7 @@ def test_the_wheel_serves_on_its_own(tmp_path):
             name for name in wheel.namelist() if "report-" in name or ".checkpoints" in name
         ]
         wheel.extractall(tmp_path / "site")
-    code = f"import app.cli; assert app.cli.__file__.startswith({os.fspath(tmp_path)!r}); app.cli.main()"
+    code = f"from app import cli; assert cli.__file__.startswith({str(tmp_path)!r}); cli.main()"
     launch = Launch(
         [sys.executable, "-c", code, "serve", "--port", "{port}", "--workers", "1"], "/health/ready"
     )

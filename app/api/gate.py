@@ -7,10 +7,11 @@ import random
 import re
 from time import perf_counter
 
+from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.api.metrics import count_request
-from app.api.problems import problem
+from app.api.problems import problem, routing_problem
 from app.api.service import Service
 from app.errors import BadKey, MaitreError
 
@@ -49,6 +50,8 @@ class Gate:
         except MaitreError as error:
             reply = problem(scope["path"], error.status, str(error), error.headers)
             await reply(scope, receive, send_with_id)
+        except HTTPException as error:
+            await routing_problem(scope["path"], error)(scope, receive, send_with_id)
         except Exception:
             logger.exception("A request failed.", extra={"request_id": request_id.decode()})
             if not status:

@@ -5,7 +5,6 @@ from http import HTTPStatus
 
 import orjson
 from starlette.exceptions import HTTPException
-from starlette.requests import Request
 from starlette.responses import Response
 from typing_extensions import TypedDict
 
@@ -33,6 +32,7 @@ def problem(
     return Response(orjson.dumps(body), status, headers, MEDIA_TYPE)
 
 
-async def routing_problem(request: Request, error: HTTPException) -> Response:
-    detail = _REMEDIES.get(error.status_code, error.detail)
-    return problem(request.scope["path"], error.status_code, detail, error.headers)
+def routing_problem(path: str, error: HTTPException) -> Response:
+    return problem(
+        path, error.status_code, _REMEDIES.get(error.status_code, error.detail), error.headers
+    )

@@ -1,12 +1,15 @@
 """The files in a request's body. They are held in memory and never written anywhere."""
 
+import re
 from dataclasses import dataclass
 
-from python_multipart.multipart import MultipartParser, parse_options_header
+from python_multipart.multipart import parse_options_header
 
 from app.errors import BadInput, MaitreError, TooLarge
 
 _SPARE_PARTS = 16
+_LONGEST_HEAD = 4096
+_DISPOSITION = re.compile(rb"\r\ncontent-disposition:([^\r]*)", re.IGNORECASE)
 
 
 @dataclass(slots=True)
@@ -40,47 +43,21 @@ def named_files(body: bytes, content_type: bytes, name: bytes, most: int) -> lis
 
 
 def _parts(body: bytes, content_type: bytes, most: int) -> list[Part]:
-    dispositions: list[bytes] = []
-    contents: list[list[bytes]] = []
-    header: list[bytes] = []
-    ended = []
-
-    def on_part_begin() -> None:
-        if len(contents) == most:
+    """The body is whole already, so one search splits it, far quicker than a streaming parser."""
+    boundary = parse_options_header(content_type)[1].get(b"boundary", b"")
+    _preamble, *pieces = (b"\r\n" + body).split(b"\r\n--" + boundary, most + 1)
+    if not boundary or not pieces or not pieces.pop().startswith(b"--"):
+        if boundary and len(pieces) == most:
             raise TooLarge(f"The body has over {most} parts. Send fewer files at once.")
-        dispositions.append(b"")
-        contents.append([])
-
-    def on_header_end() -> None:
-        if header[0].lower() == b"content-disposition":
-            dispositions[-1] = b"".join(header[1:])
-        header.clear()
-
-    try:
-        MultipartParser(
-            parse_options_header(content_type)[1][b"boundary"],
-            {
-                "on_part_begin": on_part_begin,
-                "on_header_field": lambda data, start, end: header.append(data[start:end]),
-                "on_header_value": lambda data, start, end: header.append(data[start:end]),
-                "on_header_end": on_header_end,
-                "on_part_data": lambda data, start, end: contents[-1].append(data[start:end]),
-                "on_end": lambda: ended.append(True),
-            },
-        ).write(body)
-        fields = [parse_options_header(disposition)[1] for disposition in dispositions]
-    except (ValueError, LookupError):
-        ended.clear()
-    if not ended:
         raise MaitreError(
             "The multipart body is empty, cut short or malformed. Let the client set Content-Type "
             "and its boundary, as curl -F file=@PATH does."
         )
-    return [
-        Part(
-            field.get(b"name", b""),
-            field.get(b"filename", b"").decode(errors="replace"),
-            b"".join(chunks),
-        )
-        for field, chunks in zip(fields, contents, strict=True)
-    ]
+    parts = []
+    for piece in pieces:
+        head, _, data = piece.partition(b"\r\n\r\n")
+        disposition = _DISPOSITION.search(head, 0, _LONGEST_HEAD)
+        fields = parse_options_header(disposition[1])[1] if disposition else {}
+        filename = fields.get(b"filename", b"").decode(errors="replace")
+        parts.append(Part(fields.get(b"name", b""), filename, data))
+    return parts

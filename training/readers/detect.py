@@ -80,7 +80,7 @@ def _split_folders(folder: Path) -> Dataset:
         )
         for split in _SPLITS
     ]
-    if splits[0] is None:
+    if splits[0] is None or not any(splits[0].glob("*/")):  # A class may be called train.
         return Dataset(_class_folders(folder))
     return Dataset(*(_class_folders(split) if split else [] for split in splits))
 

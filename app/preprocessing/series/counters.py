@@ -22,7 +22,7 @@ def as_rates(readings: Readings, step: float | None, counter: bool | None) -> Fl
     if not (counter or wraps):
         if not _only_climbs(totals, growth):
             return values
-        if len(rows) < 100 and elapsed.sum() < DAY and not (growth < 0).any():
+        if _could_be_a_ramp(totals, elapsed.sum()):
             readings.notes.append(
                 "The values never fall, and were read as a rising load; "
                 "if they are a cumulative counter, pass counter=true"
@@ -45,6 +45,12 @@ def _only_climbs(totals: Floats, growth: Floats) -> bool:
     falls, rises = growth < 0, int((growth > 0).sum())
     resets = totals[1:][falls] < totals[:-1][falls] / 2
     return bool(rises >= max(10 * falls.sum(), 8) and resets.sum() >= 0.8 * falls.sum())
+
+
+def _could_be_a_ramp(totals: Floats, seconds: float) -> bool:
+    """Whether rising values are few enough, or brief and steep enough, to be a load that grows."""
+    morning = len(totals) < 100 and seconds < DAY and totals[-1] > 1.05 * totals[0]
+    return bool(len(totals) < 24 or morning) and bool((np.diff(totals) >= 0).all())
 
 
 def _wraps(totals: Floats, growth: Floats) -> bool:
