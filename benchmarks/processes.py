@@ -35,10 +35,7 @@ class Server:
 
     def resident_megabytes(self) -> dict[int, float]:
         """Of each of its processes, by id."""
-        table = subprocess.check_output(
-            ["ps", "-o", "pid=,rss=", "-s", str(self.process.pid)], text=True
-        )
-        return {int(pid): int(size) / 1024 for pid, size in map(str.split, table.splitlines())}
+        return _family(self.process.pid)
 
 
 def maitre(*options: str, **variables: str) -> Launch:
@@ -63,7 +60,7 @@ def running(launch: Launch, folder: Path = ROOT) -> Iterator[Server]:
             env=os.environ | variables,
             stdout=log,
             stderr=log,
-            start_new_session=True,
+            start_new_session=True,  # Some peers signal their whole process group as they stop.
         )
         try:
             while not _answers(client, url + launch.ready_path):
@@ -74,12 +71,26 @@ def running(launch: Launch, folder: Path = ROOT) -> Iterator[Server]:
                 time.sleep(0.02)
             yield Server(url, process, Path(log.name), time.monotonic() - began)
         finally:
+            family = _family(process.pid)
             process.terminate()
             with suppress(subprocess.TimeoutExpired):
                 process.wait(10)
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)  # Its own session: only what it started.
+            for pid in family:
+                with suppress(ProcessLookupError):
+                    os.kill(pid, signal.SIGKILL)
             process.wait()
+
+
+def _family(root: int) -> dict[int, float]:
+    """The resident megabytes of a process and its descendants, by id."""
+    table = subprocess.check_output(["ps", "-A", "-o", "pid=,ppid=,rss="], text=True)
+    rows = [tuple(map(int, line.split())) for line in table.splitlines()]
+    family = {pid: size / 1024 for pid, _, size in rows if pid == root}
+    while born := {
+        p: size / 1024 for p, parent, size in rows if parent in family and p not in family
+    }:
+        family |= born
+    return family
 
 
 def _answers(client: httpx.Client, url: str) -> bool:

@@ -61,7 +61,7 @@ FORMS = {
     "titles": "Link A, March 2024\nExported,2024-03-20\n\ntime,bits\n"
     + rows(plain)
     + "\nTotal,96000\n",
-    "dated title": "2024-03-20\ntime,bits\n" + rows(plain),
+    "dated titles": "2024-03-20\ntime,bits\n" + rows(plain) + "2024-03-20\n",
     "windows": ("\ufefftime,bits\n" + rows(plain)).replace("\n", "\r\n"),
     "utf-16": ("time\tbits\n" + rows(plain).replace(",", "\t")).encode("utf-16"),
     "latin-1": ("Zeit,Größe\n" + rows(plain)).encode("latin-1"),
@@ -220,7 +220,7 @@ def test_mixed_prefixes_are_converted():
 @pytest.mark.parametrize(
     "content",
     [
-        "time,in,out\n" + rows(lambda t, v: f"{plain(t, 7)},{v}"),
+        "time,in realtime,out\n" + rows(lambda t, v: f"{plain(t, v % 7)},{v}"),
         "link,time,bits\n" + rows(lambda t, v: f"in,{plain(t, 7)}\nout,{plain(t, v)}"),
         workbook({"in": [[t, 7] for t, _ in CELLS], "out": CELLS}),
         {

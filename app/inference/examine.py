@@ -60,11 +60,8 @@ def _search(model: Classifier, pixels: Pixels) -> tuple[Judgement, Box | None]:
     whole = whole or _look(model, pixels)
     if best is None or whole.verdict == "confident":
         return whole, None
-    return (
-        (best, box)
-        if whole.verdict == "unknown" or best.certainty > whole.certainty
-        else (whole, None)
-    )
+    found_is_better = whole.verdict == "unknown" or best.certainty > whole.certainty
+    return (best, box) if found_is_better else (whole, None)
 
 
 def _look(model: Classifier, pixels: Pixels) -> Judgement:

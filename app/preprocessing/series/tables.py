@@ -1,9 +1,8 @@
 """Finding the series in a sheet: its rows of data, its header, its times and its values."""
 
 import re
-from collections import Counter
 from functools import partial
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,20 +12,13 @@ from app.arrays import Floats, Integers
 from app.errors import BadInput
 from app.preprocessing.cycles import DAY
 from app.preprocessing.series.dates import CLOCK
-from app.preprocessing.series.numbers import MISSING, NUMBER, parse_numbers
+from app.preprocessing.series.kinds import Kind, kind_of, usual_kind
+from app.preprocessing.series.numbers import parse_numbers
 from app.preprocessing.series.options import ReadOptions
 from app.preprocessing.series.readings import Choices, Readings, counted
 from app.preprocessing.series.sheets import Sheet
 from app.preprocessing.series.times import Place, from_epoch, from_text, zone_offsets
 
-_Kind = Literal["missing", "date", "clock", "number", "text"]
-
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_DATE = re.compile(
-    r"(?:[a-z]{3,9},? )?(?:\d{1,4}([-/.]) ?\d\d?\1 ?(?:\d{4}|\d\d?)(?![\d.]\d|,\d)|\d{8}T\d"
-    rf"|\d\d?\w{{0,2}}\.?[- /]{_MONTH}|{_MONTH} +\d|\d{{4}}[- /]{_MONTH}|\d\d?:\d\d.* \d+[-/.]\d)",
-    re.IGNORECASE,
-)
 _TIME_NAME = re.compile(r"^(?:t|ts|ds|dt)$|time|date|epoch|clock|zeit|datum", re.IGNORECASE)
 _SUMMARY = re.compile(r"total|sum|average|avg|mean|median|min|max|count|peak", re.IGNORECASE)
 _EXCEL_EPOCH = 25_569  # Excel's number for 1970-01-01
@@ -40,7 +32,7 @@ class Table:
         self._sample = filled[
             np.unique(np.linspace(0, len(filled) - 1, min(len(filled), 100)).astype(int))
         ]
-        self._kinds = [_usual_kind(column) for column in cells[self._sample].T]
+        self._kinds = [usual_kind(column) for column in cells[self._sample].T]
         self._numbers = self._columns("number")
         if not self._numbers:
             raise BadInput(
@@ -70,16 +62,15 @@ class Table:
                 choices[name] = partial(self._read, rows, column)
         return choices
 
-    def _columns(self, kind: _Kind) -> list[int]:
+    def _columns(self, kind: Kind) -> list[int]:
         return [column for column, usual in enumerate(self._kinds) if usual == kind]
 
     def _is_data(self, row: int) -> bool:
         cells = self._cells[row]
-        kinds = [_kind(cell) for cell in cells]
+        kinds = [kind_of(cell) for cell in cells]
         values = {kinds[column] for column in self._numbers}
         if self._time:
-            alone = not any(cell for column, cell in enumerate(cells) if column not in self._time)
-            return kinds[self._time[0]] == "date" and not (alone and row < self._sample[-1] / 2)
+            return kinds[self._time[0]] == "date" and any(cells[self._numbers])
         labelled = any(
             kind == "text" and (usual != "text" or _SUMMARY.fullmatch(cell))
             for kind, usual, cell in zip(kinds, self._kinds, cells, strict=True)
@@ -101,7 +92,7 @@ class Table:
             if len(gaps) < 5:
                 continue
             even = (np.abs(gaps / np.median(gaps) - 1) < 0.3).mean() > 0.7
-            named = _TIME_NAME.search(self._header[column])
+            named = _TIME_NAME.search(self._header[column]) and (even or not self._time)
             if (gaps == 1).all() and numbers.min() < 20_000:
                 self._numbers.remove(column)
             elif named or (even and numbers.min() > 1e7 and column == self._numbers[0]):
@@ -149,9 +140,8 @@ class Table:
         if self._skipped:
             notes.append(f"{counted(self._skipped, 'line')} skipped above or below the data")
         spare = [c for c in self._columns("missing") if c == column + 1 and not self._header[c]]
-        if spare and (
-            split := [_kind(cell) == "number" for cell in self._cells[rows, spare[0]]]
-        ).count(True):
+        split = [kind_of(cell) == "number" for cell in self._cells[rows][:, spare].ravel()]
+        if any(split):
             raise BadInput(
                 f"{place(split.index(True))} has more values than the other rows. "
                 "Put quotes round a number that holds a comma."
@@ -183,23 +173,3 @@ class Table:
             clock = np.round((numbers - _EXCEL_EPOCH) * DAY)
             return clock - zone_offsets(clock, self._options.timezone)
         return from_epoch(numbers)
-
-
-def _kind(cell: str) -> _Kind:
-    if cell.lower() in MISSING:
-        return "missing"
-    if len(cell) > 80:
-        return "text"
-    if _DATE.match(cell):
-        return "date"
-    if CLOCK.fullmatch(cell):
-        return "clock"
-    return "number" if NUMBER.fullmatch(cell.removesuffix(":")) else "text"
-
-
-def _usual_kind(cells: NDArray[Any]) -> _Kind:
-    """What a column mostly holds. A few stray cells, as from a title, count for nothing."""
-    counts = Counter(map(_kind, cells))
-    counts["missing"] = 0
-    usual = max(sorted(counts), key=counts.__getitem__)
-    return usual if counts[usual] >= min(4, len(cells) / 2) else "missing"
