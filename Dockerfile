@@ -9,8 +9,12 @@ COPY . .
 RUN pip install --constraint constraints.txt .
 
 FROM build AS build-serving
-RUN pip uninstall --yes pip setuptools \
-    && find /opt/maitre -type d -name tests -prune -exec rm -r {} +
+# The models are served from /models, and of LiteRT only its CPU interpreter is used.
+RUN pip uninstall --yes pip setuptools ml-dtypes protobuf \
+    && cd /opt/maitre/lib/python3*/site-packages \
+    && rm -rf app/models ai_edge_litert/tools ai_edge_litert/vendors ai_edge_litert/*Accelerator.so \
+    && find . -type d -name tests -prune -exec rm -r {} + \
+    && find . -type f \( -name '*.c' -o -name '*.pyx' -o -name '*.pyi' -o -name '*.a' \) -delete
 
 FROM build AS build-tensorflow
 RUN pip install --constraint constraints.txt '.[train]'

@@ -25,9 +25,11 @@ def serve(
     """Start the service. Every option is also a variable, such as MAITRE_PORT."""
     from app import server
 
-    server.serve(
-        Settings(**given(host=host, port=port, workers=workers, models=models, engine=engine))
+    settings = Settings(
+        **given(host=host, port=port, workers=workers, models=models, engine=engine)
     )
+    if not server.serve(settings):
+        raise Exit(1)
 
 
 @cli.command()

@@ -53,17 +53,13 @@ def plate(dirty: bool, seed: int = 0) -> Image.Image:
     shadow = np.interp(np.roll(distance, (14, 10), (0, 1)), [410, 460], [0.5, 1])
     glaze = np.interp(distance, [0, 270, 292, 305, 405, 420], [238, 234, 205, 246, 240, 212])
     pixels = np.where(distance[..., None] < 420, glaze[..., None], wood * shadow[..., None])
-    image = Image.fromarray(pixels.astype(np.uint8))
-    draw = ImageDraw.Draw(image, "RGBA")
-    for _ in range(45 * dirty):
-        (x, y), radius, start = (
-            rng.normal([640, 480], 35),
-            rng.uniform(40, 220),
-            rng.uniform(0, 360),
-        )
-        sauce = (175, int(rng.integers(50, 110)), 25, int(rng.integers(30, 150)))
-        bounds = (x - radius, y - radius, x + radius, y + radius)
-        draw.arc(bounds, start, start + rng.uniform(15, 80), sauce, int(rng.integers(2, 22)))
+    clouds = sum(
+        np.asarray(Image.fromarray(rng.normal(0, weight, cells)).resize((1280, 960)))
+        for cells, weight in (((9, 12), 1.0), ((30, 70), 0.6), ((160, 200), 0.35))
+    )
+    sauce = dirty * np.interp(clouds - (distance / 270) ** 4, [0.35, 0.6, 1.8], [0, 0.4, 1])
+    image = Image.fromarray((pixels * (1 - sauce[..., None] * [0.25, 0.68, 0.92])).astype(np.uint8))
+    draw = ImageDraw.Draw(image)
     for x, y in rng.normal([640, 480], 125, (70 * dirty, 2)):
         crumb = rng.normal([x, y], rng.uniform(2, 9), (6, 2)).ravel().tolist()
         draw.polygon(crumb, (int(rng.integers(90, 190)), int(rng.integers(70, 130)), 40))

@@ -60,6 +60,13 @@ def test_uvicorn_can_run_the_application_and_answers_only_once_loaded():
         )
 
 
+@pytest.mark.parametrize("workers", ["1", "2"])
+def test_a_taken_port_or_an_empty_folder_fails_the_command(server, tmp_path, workers):
+    serve = [maitre().command[0], "serve", "--workers", workers, "--port"]
+    for options in ([str(httpx.URL(server.url).port)], ["0", "--models", tmp_path]):
+        assert subprocess.run([*serve, *options], capture_output=True, timeout=60).returncode
+
+
 def test_the_log_is_json_with_request_ids_and_no_uploads(server):
     reply = httpx.post(
         f"{server.url}/classify/sign?secret=1", files={"file": ("secret.jpg", b"secret")}
