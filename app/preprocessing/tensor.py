@@ -30,7 +30,7 @@ class ImageInput(BaseModel, frozen=True, extra="forbid"):
     @property
     def detail(self) -> int:
         """Pixels to keep on the shorter side when a large file is decoded at a reduced scale."""
-        return max(self.size, 128)
+        return max(self.size * 7 // 8, 128)
 
 
 def to_tensor(pixels: Pixels, spec: ImageInput) -> Tensor:

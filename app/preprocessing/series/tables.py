@@ -124,6 +124,8 @@ class Table:
 
     def _links(self) -> dict[str, Integers]:
         """Split the rows by their text columns, where several links share the table."""
+        if not self._columns("text"):
+            return {"": self._rows}
         table = pd.DataFrame(self._cells[self._rows])
         names = [c for c in self._columns("text") if 1 < table[c].nunique() <= len(table) / 6]
         repeats = table.duplicated(self._time).mean() if self._time else 1
@@ -140,7 +142,7 @@ class Table:
         if self._skipped:
             notes.append(f"{counted(self._skipped, 'line')} skipped above or below the data")
         spare = [c for c in self._columns("missing") if c == column + 1 and not self._header[c]]
-        split = [kind_of(cell) == "number" for cell in self._cells[rows][:, spare].ravel()]
+        split = [cell and kind_of(cell) == "number" for cell in self._cells[:, spare][rows].ravel()]
         if any(split):
             raise BadInput(
                 f"{place(split.index(True))} has more values than the other rows. "

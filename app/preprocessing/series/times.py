@@ -39,10 +39,11 @@ def from_text(texts: Sequence[str], options: ReadOptions, notes: list[str], plac
 
         clock, offsets = parse_dates(texts, options.date_order, notes, place)
     else:
-        if all(moment.tzinfo for moment in moments):
-            return np.array([moment.timestamp() for moment in moments])
-        offsets = np.array([_offset(moment) for moment in moments])
-        clock = np.array([(m.replace(tzinfo=None) - _EPOCH).total_seconds() for m in moments])
+        # A moment that states its zone is taken straight to UTC, where its offset is zero.
+        offsets = np.array([0 if moment.tzinfo else np.nan for moment in moments], float)
+        clock = np.array(
+            [m.timestamp() if m.tzinfo else (m - _EPOCH).total_seconds() for m in moments]
+        )
     local = np.isnan(offsets)
     offsets[local] = zone_offsets(clock[local], options.timezone)
     return clock - offsets
