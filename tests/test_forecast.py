@@ -185,3 +185,10 @@ def test_a_malformed_body_is_the_callers_error(client, body):
         "/forecast/traffic", content=body, headers={"Content-Type": "application/json"}
     )
     assert reply.status_code in (415, 422)
+
+
+def test_generated_clients_have_no_query_default_to_override_the_body_with(client):
+    operation = client.get("/openapi.json").json()["paths"]["/forecast/{model}"]["post"]
+    schemas = {parameter["name"]: parameter["schema"] for parameter in operation["parameters"]}
+    assert "Default: 12" in schemas["horizon"]["description"]
+    assert not [name for name, schema in schemas.items() if "default" in schema]

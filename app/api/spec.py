@@ -14,7 +14,12 @@ FILE: Schema = {
     "format": "binary",
     "contentMediaType": "application/octet-stream",
 }
-_PROBLEM = {MEDIA_TYPE: {"schema": TypeAdapter(Problem).json_schema()}}
+# Without its title: client generators refuse two inline schemas of one name.
+_PROBLEM = {
+    MEDIA_TYPE: {
+        "schema": {k: v for k, v in TypeAdapter(Problem).json_schema().items() if k != "title"}
+    }
+}
 
 
 def request(path: str, query: type[BaseModel] | None, body: dict[str, Schema] | None) -> Schema:
@@ -45,12 +50,17 @@ def failures(path: str) -> dict[int | str, Schema]:
 
 
 def properties(model: type[BaseModel]) -> dict[str, Schema]:
-    """The model's fields, with optional ones as plain types that may be left out."""
+    """The model's fields, as plain types that may be left out.
+
+    Defaults are given in words: a generated client would send a declared one in the query, where it
+    would override what its caller put in the body.
+    """
     fields = model.model_json_schema()["properties"]
     for schema in fields.values():
-        if schema.get("default", "") is None:
-            del schema["default"]
+        if (default := schema.pop("default")) is None:
             schema.update(schema.pop("anyOf")[0])
+        else:
+            schema["description"] += f" Default: {default}."
     return dict(fields)
 
 
