@@ -215,4 +215,4 @@ def close(one, other):
         return one.keys() == other.keys() and all(close(one[key], other[key]) for key in one)
     if isinstance(one, list):
         return len(one) == len(other) and all(map(close, one, other))
-    return one == pytest.approx(other, rel=0.02, abs=0.02)
+    return one == (other if isinstance(other, str) else pytest.approx(other, rel=0.02, abs=0.02))
