@@ -37,6 +37,7 @@ LIMITS = """\
 - It expects one plate that fills much of the photo. For a whole table, send each plate's `box=`.
 - A faint film on a patterned or dark plate is often missed, and a pattern can pass for dirt.
 - The line between a few leftovers (dirty) and a meal in progress (full) is a matter of opinion.
+- Things that look like food, such as a flower on white, can pass for a full plate.
 - The test set is small: one photo moves the balanced accuracy by up to 1.3 points. Only
   `kaggle_home` compares empty with dirty on the same plates, and only `clearplate` compares dirty
   with full in one place."""
