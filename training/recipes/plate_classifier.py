@@ -19,10 +19,10 @@ from training.synthesis.plates import DIRTY, EMPTY, FULL, SIZE, UNKNOWN
 from training.synthesis.signs import drawn, outline
 
 INPUT = ImageInput(size=256, scaling="unit")
-SCHEDULE = Schedule(epochs=16, steps_per_epoch=100, learning_rate=3e-4, weight_decay=0.05)
+SCHEDULE = Schedule(epochs=16, steps_per_epoch=100, learning_rate=2e-4, weight_decay=0.05)
 BATCH = [EMPTY] * 8 + [DIRTY] * 8 + [FULL] * 6 + [UNKNOWN] * 2
 SMOOTHING = 0.1
-IMITATION = 2.0
+IMITATION = 5.0
 """The weight of matching the teacher's description of a photo, beside naming its class."""
 
 SCORES = "scores"
