@@ -2,8 +2,8 @@
 
 import asyncio
 import logging
-import sys
 import time
+from typing import Any
 
 import orjson
 
@@ -24,12 +24,16 @@ class JsonFormatter(logging.Formatter):
         return orjson.dumps(entry, default=str).decode()
 
 
-def log_as_json(*names: str) -> None:
-    handler = logging.StreamHandler(sys.stdout)
-    handler.setFormatter(JsonFormatter())
-    for logger in map(logging.getLogger, names):
-        logger.handlers, logger.propagate = [handler], False
-        logger.setLevel(logging.INFO)
+def as_json(logger: str) -> dict[str, Any]:
+    """Return the `dictConfig` that sends a logger's records to this log."""
+    handler = {"class": "logging.StreamHandler", "formatter": "json", "stream": "ext://sys.stdout"}
+    return {
+        "version": 1,
+        "disable_existing_loggers": False,
+        "formatters": {"json": {"()": "app.logs.JsonFormatter"}},
+        "handlers": {"out": handler},
+        "loggers": {logger: {"handlers": ["out"], "level": "INFO", "propagate": False}},
+    }
 
 
 class AccessLog:

@@ -1,12 +1,13 @@
 """The application for `uvicorn app.main:app`, set up from MAITRE_* variables."""
 
 import gc
+import logging.config
 
 from app.api.application import create_app
-from app.logs import log_as_json
+from app.logs import as_json
 from app.settings import Settings
 
-log_as_json("maitre")
+logging.config.dictConfig(as_json("maitre"))
 app = create_app(Settings())
 
 # A long forecast makes thousands of short-lived objects, none of them in a cycle.

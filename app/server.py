@@ -12,6 +12,7 @@ from uvicorn.config import STARTUP_FAILURE
 from uvicorn.supervisors import Multiprocess
 
 from app.errors import NotFound
+from app.logs import as_json
 from app.settings import Settings
 
 # Each library would otherwise start a thread for every core of the host, in every worker.
@@ -21,15 +22,6 @@ THREAD_COUNTS = (
     "TF_NUM_INTRAOP_THREADS",
     "TF_NUM_INTEROP_THREADS",
 )
-_LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "formatters": {"json": {"()": "app.logs.JsonFormatter"}},
-    "handlers": {
-        "out": {"class": "logging.StreamHandler", "formatter": "json", "stream": "ext://sys.stdout"}
-    },
-    "loggers": {"uvicorn.error": {"handlers": ["out"], "level": "INFO", "propagate": False}},
-}
 
 
 def serve(settings: Settings) -> bool:
@@ -48,7 +40,7 @@ def serve(settings: Settings) -> bool:
         http="app.api.connections:GuardedProtocol",
         ws="none",
         lifespan="on",
-        log_config=_LOGGING,
+        log_config=as_json("uvicorn.error"),
         access_log=False,
         proxy_headers=False,
         server_header=False,

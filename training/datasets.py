@@ -30,6 +30,11 @@ class Example:
     def digest(self) -> bytes:
         return hashlib.sha256(self.pixels.tobytes()).digest()
 
+    @property
+    def group(self) -> str | bytes:
+        """An image that names no group shares one only with its exact copies."""
+        return self.item.group or self.digest
+
 
 def decode_all(
     run: Run, items: list[Item], side: int | None = None, keep: int | None = None

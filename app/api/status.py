@@ -1,13 +1,13 @@
 """/models, /health and /metrics"""
 
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
-from pydantic import BaseModel, Field
 from starlette.responses import Response
 from typing_extensions import TypedDict
 
 from app.api.calls import Call, LeanRoute
 from app.api.metrics import exposition
 from app.errors import Unavailable
+from app.inference.versioned import Versioned
 from app.store.descriptions import Description, describe
 
 
@@ -19,10 +19,6 @@ class Health(TypedDict):
     status: str
 
 
-class _Version(BaseModel, frozen=True):
-    version: int | None = Field(None, description="The default is the highest.")
-
-
 async def list_models(call: Call) -> Models:
     """Every model, at its highest version."""
     catalog = call.service.catalog
@@ -31,7 +27,7 @@ async def list_models(call: Call) -> Models:
 
 async def get_model(call: Call) -> Description:
     """A model's versions, labels, preprocessing, measured quality and data credit."""
-    return describe(call.service.catalog, call.path["name"], call.options(_Version).version)
+    return describe(call.service.catalog, call.path["name"], call.options(Versioned).version)
 
 
 async def live(_call: Call) -> Health:
@@ -56,7 +52,7 @@ _METRICS.include_in_schema = False
 
 ROUTES = [
     LeanRoute("GET", "/models", list_models, Models),
-    LeanRoute("GET", "/models/{name}", get_model, Description, _Version),
+    LeanRoute("GET", "/models/{name}", get_model, Description, Versioned),
     LeanRoute("GET", "/health/live", live, Health),
     LeanRoute("GET", "/health/ready", ready, Health),
     _METRICS,

@@ -10,7 +10,7 @@ import orjson
 from tqdm import tqdm
 
 from app.commands.options import Format
-from app.commands.output import print_csv, print_table, printable
+from app.commands.output import print_rows, printable
 from app.errors import BadInput
 from app.files import files_under
 from app.inference.classify import ClassifyOptions, FileClassification, FileFailure, classify_file
@@ -76,4 +76,4 @@ def _print(results: list[_Result], form: Format, with_action: bool) -> None:
         if "error" not in result:
             fields |= {**result["predictions"][0], "box": ",".join(map(str, result["box"]))}
         rows.append([fields.get(column) for column in header])
-    (print_csv if form == "csv" else print_table)(header, rows)
+    print_rows(form, header, rows)

@@ -7,7 +7,7 @@ import numpy as np
 import orjson
 
 from app.commands.options import Format
-from app.commands.output import print_csv, print_table, printable
+from app.commands.output import print_rows, printable
 from app.inference.forecast import Forecast, ForecastOptions, forecast, read_request
 from app.preprocessing.series.readings import Series
 from app.settings import Settings
@@ -55,7 +55,7 @@ def forecast_file(
         ]
         for step in steps
     )
-    (print_csv if form == "csv" else print_table)(header, rows)
+    print_rows(form, header, rows)
 
 
 def _draw(series: Series, result: Forecast, capacity: float | None, path: Path) -> None:

@@ -3,7 +3,7 @@
 import orjson
 
 from app.commands.options import Format
-from app.commands.output import print_csv, print_table
+from app.commands.output import print_rows
 from app.errors import NotFound
 from app.settings import Settings
 from app.store.catalog import Catalog
@@ -23,7 +23,5 @@ def print_models(settings: Settings, form: Format) -> bool:
             [m["name"], m["kind"], " ".join(map(str, m["versions"])), m["description"]]
             for m in models
         )
-        (print_csv if form == "csv" else print_table)(
-            ["name", "kind", "versions", "description"], rows
-        )
+        print_rows(form, ["name", "kind", "versions", "description"], rows)
     return not catalog.missing

@@ -5,10 +5,16 @@ import re
 import sys
 from collections.abc import Iterable, Sequence
 
+from app.commands.options import Format
+
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
-def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def print_rows(form: Format, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    (_print_csv if form == "csv" else _print_table)(header, rows)
+
+
+def _print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     lines = [header, *([_shown(cell) for cell in row] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
@@ -17,7 +23,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
         )
 
 
-def print_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def _print_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(header)
     writer.writerows([_inert(cell) for cell in row] for row in rows)

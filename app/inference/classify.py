@@ -3,7 +3,7 @@
 import math
 from typing import Annotated, NotRequired
 
-from pydantic import BaseModel, BeforeValidator, Field, WithJsonSchema
+from pydantic import BeforeValidator, Field, WithJsonSchema
 from typing_extensions import TypedDict
 
 from app.arrays import Box
@@ -11,6 +11,7 @@ from app.errors import MaitreError
 from app.inference import waiter
 from app.inference.examine import examine
 from app.inference.verdict import Verdict
+from app.inference.versioned import Versioned
 from app.preprocessing.image import ImageFile
 from app.store.versions import Classifier
 
@@ -25,15 +26,12 @@ def _parse_box(text: str) -> Box:
     return left, top, right, bottom
 
 
-class ClassifyOptions(BaseModel, frozen=True):
+class ClassifyOptions(Versioned, frozen=True):
     top_k: int = Field(5, ge=1, description="How many classes to return, at most all of them.")
     box: Annotated[Box, BeforeValidator(_parse_box), WithJsonSchema({"type": "string"})] | None = (
         Field(None, description="Classify only x1,y1,x2,y2, in pixels of the upright image.")
     )
     finished: bool | None = Field(None, description="For plates: has the guest finished?")
-    version: int | None = Field(
-        None, description="The model's version. The default is the highest."
-    )
 
 
 class Prediction(TypedDict):

@@ -9,6 +9,7 @@ from typing_extensions import TypedDict
 from app.errors import BadInput, explain
 from app.inference.distribution import Distribution
 from app.inference.rolling import roll, with_ranges
+from app.inference.versioned import Versioned
 from app.preprocessing.cycles import DAY, STEP_RANGE
 from app.preprocessing.history import to_tensor
 from app.preprocessing.series.documents import SERIES_FIELDS
@@ -29,15 +30,12 @@ _Quantiles = Annotated[
 ]
 
 
-class ForecastOptions(ReadOptions, frozen=True, extra="forbid"):
+class ForecastOptions(Versioned, ReadOptions, frozen=True, extra="forbid"):
     horizon: int = Field(12, ge=1, description="How many steps ahead to forecast.")
     quantiles: _Quantiles = Field((0.1, 0.9), description="Levels between 0 and 1.")
     top_k: int = Field(5, ge=0, le=50, description="How many load ranges to return for each step.")
     capacity: float | None = Field(None, ge=0, description="The link's capacity, in the same unit.")
     history: int = Field(0, ge=0, description="How many of the last readings to return, as read.")
-    version: int | None = Field(
-        None, description="The model's version. The default is the highest."
-    )
 
 
 class LoadRange(TypedDict):

@@ -30,7 +30,7 @@ def judge(logits: Tensor, manifest: ClassifierManifest) -> Judgement:
     """`logits` has one entry for each label, and may have one more for anything else."""
     calibration, count = manifest.calibration, len(manifest.labels)
     scaled = np.divide(logits, calibration.temperature, dtype=np.float64)
-    own = scaled[:count]
+    own = scaled[:count]  # A view: it turns into weights along with `scaled`.
     best = own.argmax()
     scaled -= own[best]
     weights = np.exp(np.minimum(scaled, 50, out=scaled), out=scaled)

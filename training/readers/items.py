@@ -43,10 +43,8 @@ class Dataset:
         return self.test or self.train + self.validation
 
 
-def from_pixels(
-    name: str, label: object, pixels: Pixels, group: str = "", box: Box | None = None
-) -> Item:
-    return Item(name, str(label), partial(_encode, pixels), group, box)
+def from_pixels(name: str, label: object, pixels: Pixels, group: str = "") -> Item:
+    return Item(name, str(label), partial(_encode, pixels), group)
 
 
 def _encode(pixels: Pixels) -> bytes:

@@ -27,7 +27,7 @@ _MOST_FOR_PROTOTYPES = 6000
 
 
 def own_groups(examples: list[Example]) -> list[object]:
-    return [example.item.group or example.digest for example in examples]
+    return [example.group for example in examples]
 
 
 @dataclass(frozen=True)

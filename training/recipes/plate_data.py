@@ -43,7 +43,7 @@ def read_kitchens(run: Run, items: list[Item]) -> tuple[Kitchen, Kitchen]:
         for example, mask in zip(examples, masks, strict=True)
     ]
     sources = np.array([source_of(example.item) for example in examples])
-    groups = [example.item.group or example.digest for example in examples]
+    groups = [example.group for example in examples]
     strata = [f"{source}{dish.label}" for source, dish in zip(sources, dishes, strict=True)]
     others = [foils(run, part(run.data, "plate").parent / name, count) for name, count in _FOILS]
     others.append(others[0])  # Scenes are the only sharp photos, so they count double.

@@ -88,18 +88,11 @@ def score(run: Run, model: Classifier) -> Scores:
     if (folder / "web_photos.parquet").is_file():
         photos = answer(model, read_parquet(folder / "web_photos.parquet"))
         known = photos.subset(photos.truth != STRANGER)
+        plain = known.where(lambda item: not item.columns["variant"])
+        framings = np.array([item.columns["framing"] for item in plain.items])
         for framing in ("tight", "loose"):
-            plain = known.subset(
-                np.array(
-                    [
-                        i.columns["framing"] == framing and not i.columns["variant"]
-                        for i in known.items
-                    ]
-                )
-            )
-            figures += plain.accuracy(f"Web photos, {framing}") + plain.confidence(
-                f"Web photos, {framing}"
-            )
+            framed, name = plain.subset(framings == framing), f"Web photos, {framing}"
+            figures += framed.accuracy(name) + framed.confidence(name)
         figures += known.where(lambda item: item.columns["variant"]).accuracy(
             "Web photos, variants"
         )

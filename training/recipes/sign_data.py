@@ -64,7 +64,7 @@ def read_material(run: Run, items: list[Item]) -> tuple[Material, Material]:
         box = np.multiply(example.item.box or _USUAL_BOX, example.pixels.shape[1::-1] * 2)
         label = int(example.item.label)
         signs.append(Sign(example.pixels, tuple(box), label, shape_of(label)))
-    groups = [example.item.group or example.digest for example in examples]
+    groups = [example.group for example in examples]
     sides = split_by_group(groups, [sign.label for sign in signs], 0.07, run.seed)
     scenes = read_scenes(run, "train"), read_scenes(run, "validation")
     if not all(scenes):
