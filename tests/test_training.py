@@ -1,4 +1,5 @@
 import re
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -27,6 +28,7 @@ from training.recipes import (
     transfer,
 )
 from training.recipes.kitchen import Kitchen
+from training.recipes.sign_data import read_scenes
 from training.recipes.traffic_data import LEFT_OUT, SHARES
 from training.runs import Run
 from training.synthesis.plates import SIZE, Plate
@@ -122,6 +124,25 @@ def test_an_interrupted_run_resumes_to_the_same_weights(photos, tmp_path):
     resumed, whole = (loop.train(task, 0, tmp_path / name) for name in "ab")
     for one, other in zip(resumed.network.get_weights(), whole.network.get_weights(), strict=True):
         np.testing.assert_allclose(one, other, atol=1e-6)
+
+
+def test_a_checkpoint_is_not_reused_once_any_photo_has_changed(photos, tmp_path):
+    folder, rng = shutil.copytree(photos, tmp_path / "photos"), np.random.default_rng(9)
+    recipe, run = replace(references.SIGN_LENET, batch=1), Run(folder, tmp_path, epochs=1)
+    recipe = replace(recipe, groups=lambda examples: [e.item.name for e in examples])
+    for _ in range(2):
+        loop.train(recipe.task(run), 0, tmp_path / "checkpoints")
+        shape("square", rng).save(folder / "square/7.png")
+    assert len(list((tmp_path / "checkpoints").iterdir())) == 2
+
+
+def test_scenes_are_read_as_gtsdb_is_published(tmp_path):
+    for index in range(2):
+        roadside([], 120, 80).save(tmp_path / f"0000{index}.ppm")
+    (tmp_path / "gt.txt").write_text("00001.ppm;10;20;40;50;14\n")
+    bare, signed = read_scenes(Run(tmp_path, tmp_path), "train")
+    assert bare.boxes.shape == (0, 4)
+    assert (signed.boxes.tolist(), signed.labels.tolist()) == ([[10, 20, 40, 50]], [14])
 
 
 def test_an_export_whose_forms_disagree_leaves_nothing_behind(photos, tmp_path, monkeypatch):

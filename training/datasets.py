@@ -102,6 +102,11 @@ def without_duplicates(run: Run, *splits: list[Example]) -> list[list[Example]]:
     return kept
 
 
+def digest_of(examples: list[Example]) -> bytes:
+    parts = (example.item.label.encode() + example.digest for example in examples)
+    return hashlib.sha256(b"".join(parts)).digest()
+
+
 def check_classes(run: Run, examples: list[Example]) -> None:
     counts = Counter(example.item.label for example in examples)
     if len(counts) < 2:

@@ -63,6 +63,9 @@ class Task:
     classes: int = 0
     """How many of the first outputs are logits, for a curve of accuracy."""
 
+    data_digest: bytes = b""
+    """Tells data apart that one batch would not, as when a single photo is replaced."""
+
 
 class Epoch(NamedTuple):
     steps: float
@@ -212,7 +215,7 @@ def _restore(state: list[keras.Variable], checkpoint: Path) -> list[Epoch]:
 
 def _fingerprint(task: Task, network: keras.Model, seed: int) -> str:
     """Tell runs apart by schedule, starting weights and a batch of their data."""
-    digest = hashlib.sha256(repr((task.schedule, seed)).encode())
+    digest = hashlib.sha256(repr((task.schedule, seed)).encode() + task.data_digest)
     batch = task.next_batch(np.random.default_rng(seed))
     for array in [*network.get_weights(), *keras.tree.flatten(batch)]:
         digest.update(np.ascontiguousarray(array).tobytes())

@@ -13,7 +13,14 @@ from app.preprocessing.tensor import ImageInput, to_tensor
 from app.store.manifest import ClassifierManifest
 from app.store.versions import Classifier
 from training.calibration import accuracy_check, calibrated
-from training.datasets import Example, check_classes, decode_all, split_by_group, without_duplicates
+from training.datasets import (
+    Example,
+    check_classes,
+    decode_all,
+    digest_of,
+    split_by_group,
+    without_duplicates,
+)
 from training.loop import Batch, PlainSchedule, Schedule, Shuffled, Task, batches_of, train
 from training.novelty import with_unknown
 from training.readers.detect import part, read_dataset
@@ -173,4 +180,5 @@ class ImageRecipe:
             replace(run.scheduled(self.schedule), steps_per_epoch=steps),
             self.half_precision,
             len(split.labels),
+            digest_of(split.training + split.validation),
         )
